@@ -26,13 +26,12 @@ fn l5() {
 #[test]
 fn sparse_multiplication() {
     let ring = Ring::new(4801);
-    assert_constant_time(|backend| {
+    assert_constant_time(|_| {
         let (mut element, mut positions) = (vec![0; ring.words()], [0, 77, 4800]);
         element[1] = 1;
         classify(&mut element[..]);
         classify(&mut positions);
         ring.multiply_sparse(
-            backend,
             &mut element,
             &positions,
             &mut vec![0; ring.multiply_sparse_scratch()],

@@ -3,6 +3,7 @@
 use std::hint::black_box;
 
 use qcrypt_core::kem::bike::{self, Level};
+use qcrypt_core::kem::mdpc::Decoder;
 
 use crate::{Classes, LIMIT, Random, avx512};
 
@@ -83,16 +84,21 @@ fn dense_multiplication() {
 #[test]
 #[ignore = "statistical"]
 fn rotation() {
-    let (backend, ring) = (avx512(), Level::L3.decoder().ring);
-    let (mut element, mut scratch) =
-        (vec![0; ring.words()], vec![0; ring.multiply_sparse_scratch()]);
-    element[..100].fill(0x1234_5678);
-    let mut draw = |random: &mut Random, power: &mut [u8]| {
-        power.copy_from_slice(&(random.below(ring.r()) as u32).to_le_bytes());
+    // With a key of one bit, a round of decoding is little more than a rotation.
+    let decoder = Decoder { blocks: 1, block_weight: 1, rounds: 1, ..Level::L3.decoder() };
+    let (backend, ring) = (avx512(), decoder.ring);
+    let (mut error, mut syndrome) = (vec![0; ring.words()], vec![0; ring.words()]);
+    let mut scratch = vec![0; decoder.scratch()];
+    syndrome[..100].fill(0x1234_5678);
+    let key = |power: usize, key: &mut [u8]| {
+        key.fill(0);
+        key[power / 8] = 1 << (power % 8);
     };
-    Classes { fixed: &[0; 4], draw: &mut draw }.assert_alike("rotation", 1_000_000, |power| {
-        let power = u32::from_le_bytes(*power.as_array().unwrap());
-        ring.multiply_sparse(backend, &mut element, &[power], &mut scratch);
+    let mut fixed = vec![0; ring.bytes()];
+    key(0, &mut fixed);
+    let mut draw = |random: &mut Random, drawn: &mut [u8]| key(random.below(ring.r()), drawn);
+    Classes { fixed: &fixed, draw: &mut draw }.assert_alike("rotation", 1_000_000, |key| {
+        let _ = black_box(decoder.decode(backend, &mut error, &mut syndrome, key, &mut scratch));
     });
 }
 

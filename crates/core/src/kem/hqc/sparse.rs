@@ -46,7 +46,7 @@ impl<'a> Factor<'a> {
     /// Multiplies `element` by this, in the scratch of [`Ring::multiply`].
     pub fn multiply(&self, element: &mut [u32], scratch: &mut [u32]) {
         if self.backend == Backend::Portable {
-            self.ring.multiply_sparse(self.backend, element, &self.words[..self.weight], scratch);
+            self.ring.multiply_sparse(element, &self.words[..self.weight], scratch);
         } else {
             self.ring.multiply(self.backend, element, self.words, scratch);
         }

@@ -39,7 +39,7 @@ impl Decoder {
         let multiplying = ring.words() + ring.multiply_scratch();
         let listing = self.block_weight + WIDEST + Ring::support_scratch(self.block_weight);
         let shared = max(counting, max(multiplying, listing));
-        self.plan_words() + ring.doubled_words() + ring.window_words() + shared
+        self.plan_words() + ring.words() + walk::any_track_words(ring) + shared
     }
 
     /// Looks for a sparse `error` with the sum of errorᵢ × hᵢ equal to `syndrome`, and tells whether
@@ -77,9 +77,9 @@ impl Decoder {
             (blocks * ring.words(), blocks * ring.bytes())
         );
         let plans = carve(&mut scratch, self.plan_words());
-        let doubled = carve(&mut scratch, ring.doubled_words());
-        let window = carve(&mut scratch, ring.window_words());
-        self.plan(backend, plans, parity_check, window, scratch);
+        let at_start = carve(&mut scratch, ring.words());
+        let track = carve(&mut scratch, walk::any_track_words(ring));
+        self.plan(backend, plans, parity_check, track, scratch);
 
         error.fill(0);
         let first_weight = weight(syndrome);
@@ -90,12 +90,12 @@ impl Decoder {
             }
             let threshold = self.threshold.at(round, block_weight, first_weight, unsatisfied);
             // Every block is judged on this copy, as the syndrome stood when the round began.
-            ring.double(doubled, syndrome);
+            at_start.copy_from_slice(syndrome);
             let keys =
                 parity_check.chunks_exact(ring.bytes()).zip(plans.chunks_exact(self.steps()));
             for (error, (encoded, plan)) in error.chunks_exact_mut(ring.words()).zip(keys) {
-                self.judge(backend, doubled, plan, threshold, window, scratch);
-                let flips = &mut window[..ring.words()];
+                self.judge(backend, at_start, plan, threshold, track, scratch);
+                let flips = &mut track[..ring.words()];
                 ring.truncate(flips);
                 add(error, flips);
 
@@ -112,28 +112,26 @@ impl Decoder {
         Mask::equal(weight(syndrome), 0)
     }
 
-    /// Sets the start of `window` to the positions of a block that fail `threshold` checks or more.
+    /// Sets the start of `track` to the positions of a block that fail `threshold` checks or more.
     fn judge(
         &self,
         backend: Backend,
-        doubled: &mut [u32],
+        syndrome: &[u32],
         plan: &[u32],
         threshold: u32,
-        window: &mut [u32],
+        track: &mut [u32],
         scratch: &mut [u32],
     ) {
         let Self { ring, block_weight, .. } = *self;
         dispatch!(backend, |cpu| {
-            let mut counters = Counters::new(ring, block_weight, block_weight, scratch);
-            for &power in &plan[..block_weight] {
-                let (pairs, shift) = super::rotate::rotate(cpu, ring, doubled, power, window);
-                counters.add(cpu, pairs, shift);
-            }
-            counters.at_least(cpu, &mut window[..ring.words()], threshold);
+            let plan = &plan[..walk::vector::steps(cpu, ring, block_weight)];
+            let mut counters = Counters::new(ring, block_weight, plan.len(), scratch);
+            walk::vector::count(cpu, ring, &mut counters, syndrome, plan, track);
+            counters.at_least(cpu, &mut track[..ring.words()], threshold);
         }, else {
             let mut counters = Counters::new(ring, block_weight, plan.len(), scratch);
-            walk::count(ring, &mut counters, &doubled[..ring.words()], plan, window);
-            counters.at_least(Portable, &mut window[..ring.words()], threshold);
+            walk::count(ring, &mut counters, syndrome, plan, track);
+            counters.at_least(Portable, &mut track[..ring.words()], threshold);
         });
     }
 
@@ -147,7 +145,7 @@ impl Decoder {
     }
 
     /// Position j takes part in check j + p for each one p of its block, so rotating the syndrome
-    /// by -p brings that check to j. A block's plan lists those powers, or is the walk past its ones.
+    /// by -p brings that check to j. A block's plan is the walk past its ones.
     fn plan(
         &self,
         backend: Backend,
@@ -163,13 +161,9 @@ impl Decoder {
         for (plan, encoded) in plans.chunks_exact_mut(self.steps()).zip(blocks) {
             ring.load(block, encoded);
             ring.support(backend, ones, block, scratch);
-            if backend == Backend::Portable {
+            dispatch!(backend, |cpu| walk::vector::plan(cpu, ring, plan, ones), else {
                 plan.iter_mut().zip(walk::route(ring, ones)).for_each(|(to, step)| *to = step);
-            } else {
-                for (power, &one) in plan.iter_mut().zip(&*ones) {
-                    *power = Mask::equal(one, 0).select(0, (ring.r() as u32).wrapping_sub(one));
-                }
-            }
+            });
         }
     }
 }

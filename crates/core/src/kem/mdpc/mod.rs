@@ -17,11 +17,8 @@ mod invert;
 pub(super) mod lanes;
 mod multiply;
 mod ring;
-#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
-mod rotate;
 mod scratch;
 mod sparse;
-mod sparse_product;
 #[cfg(test)]
 mod tests;
 mod toom;

@@ -58,7 +58,7 @@ fn long_dense_products_match_sparse_ones() {
         let mut positions = random.positions(2 * lanes.min(100), ring.r() - 1);
         positions.push(ring.r() as u32 - 1);
         let (mut expected, mut scratch) = (dense.clone(), dirty(ring.multiply_sparse_scratch()));
-        ring.multiply_sparse(Backend::fastest(), &mut expected, &positions, &mut scratch);
+        ring.multiply_sparse(&mut expected, &positions, &mut scratch);
         let (sparse, mut scratch) =
             (pack(ring, &ones_at(&positions, ring.r())), dirty(ring.multiply_scratch()));
         for backend in Backend::available() {
@@ -74,17 +74,25 @@ fn long_dense_products_match_sparse_ones() {
 fn every_rotation_matches_the_model() {
     for (ring, mut random) in rings() {
         let bits = random.bits(ring.r());
-        let (packed, mut scratch) = (pack(ring, &bits), dirty(ring.multiply_sparse_scratch()));
+        // With a key of one bit, one round of decoding divides by a power of x.
+        let threshold = Threshold::new(0.0, 0.5, 0);
+        let divider = Decoder { ring, blocks: 1, block_weight: 1, rounds: 1, threshold };
+        let (packed, mut scratch) = (pack(ring, &bits), dirty(divider.scratch()));
         // Larger rings take every 37th power, which still meets every lane and every bit shift.
         let step = if ring.r() < 600 { 1 } else { 37 };
         for power in (0..ring.r()).step_by(step).chain([ring.r() - 1]) {
             let mut rotated = bits.clone();
             rotated.rotate_right(power);
-            let expected = pack(ring, &rotated);
+            let (expected, mut element) = (pack(ring, &rotated), packed.clone());
+            ring.multiply_sparse(&mut element, &[power as u32], &mut scratch);
+            assert_eq!(element, expected, "x^{power} in {ring:?}");
+
+            let mut key = vec![0; ring.bytes()];
+            key[power / 8] = 1 << (power % 8);
             for backend in Backend::available() {
-                let mut element = packed.clone();
-                ring.multiply_sparse(backend, &mut element, &[power as u32], &mut scratch);
-                assert_eq!(element, expected, "x^{power} in {ring:?} on {}", backend.name());
+                let syndrome = &mut expected.clone();
+                let _ = divider.decode(backend, &mut element, syndrome, &key, &mut scratch);
+                assert_eq!(element, packed, "x^-{power} in {ring:?} on {}", backend.name());
             }
         }
     }
@@ -96,16 +104,9 @@ fn sparse_products_match_the_model() {
         let (bits, positions) =
             (random.bits(ring.r()), random.positions(ring.r().min(9), ring.r()));
         let expected = pack(ring, &product(&ones_at(&positions, ring.r()), &bits));
-        for backend in Backend::available() {
-            let mut element = pack(ring, &bits);
-            ring.multiply_sparse(
-                backend,
-                &mut element,
-                &positions,
-                &mut dirty(ring.multiply_sparse_scratch()),
-            );
-            assert_eq!(element, expected, "{ring:?} on {}", backend.name());
-        }
+        let mut element = pack(ring, &bits);
+        ring.multiply_sparse(&mut element, &positions, &mut dirty(ring.multiply_sparse_scratch()));
+        assert_eq!(element, expected, "{ring:?}");
     }
 }
 

@@ -95,7 +95,7 @@ pub trait Lanes: Copy {
     }
 }
 
-/// What rotating by a secret distance needs besides. [`Portable`] walks instead.
+/// What rotating by a secret distance in vectors needs besides.
 #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
 pub trait Funnel: Lanes {
     /// A secret shift distance, prepared once for many lanes.

@@ -1,4 +1,4 @@
-//! Products with a sparse vector on processors without vector registers.
+//! Products with a sparse vector of secret positions.
 //!
 //! Rotating by a secret distance costs a pass over the element for each bit of the distance. So
 //! instead of one long rotation for each one of the sparse vector, this walks once round the ring
@@ -7,6 +7,8 @@
 
 #[cfg(all(feature = "cortex-m4", target_arch = "arm"))]
 mod cortex_m4;
+#[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+pub mod vector;
 
 use core::hint::black_box;
 
@@ -25,31 +27,62 @@ const LONGEST_STRIDE: u32 = 32 * REACH as u32 - 1;
 /// A secret step: its stride in bits, and in the top bit whether it ends at a one.
 pub type Step = u32;
 
-/// The steps in a walk past `weight` ones.
-pub const fn steps(ring: Ring, weight: usize) -> usize {
-    // Each of the weight + 1 gaps takes a step, and one more for every longest stride within it.
-    weight + 1 + ring.r() / LONGEST_STRIDE as usize
+impl Ring {
+    /// The scratch that [`Ring::multiply_sparse`] needs.
+    pub const fn multiply_sparse_scratch(self) -> usize {
+        track_words(self)
+    }
+
+    /// Multiplies `element` by the sum of x^p over the distinct secret `positions`, each below `r`.
+    ///
+    /// Without a carry-less multiplier this is faster than [`Ring::multiply`].
+    pub fn multiply_sparse(self, element: &mut [u32], positions: &[u32], scratch: &mut [u32]) {
+        multiply(self, element, &mut route(self, positions), scratch);
+    }
 }
 
-/// The words in which an element can be rotated.
-pub const fn track_words(ring: Ring) -> usize {
+/// The steps in a walk past `weight` ones. A walk in vectors takes no more.
+pub const fn steps(ring: Ring, weight: usize) -> usize {
+    steps_in_strides(ring, weight, LONGEST_STRIDE)
+}
+
+const fn steps_in_strides(ring: Ring, weight: usize, longest: u32) -> usize {
+    // Each of the weight + 1 gaps takes a step, and one more for every longest stride within it.
+    weight + 1 + ring.r() / longest as usize
+}
+
+/// The words in which an element can be rotated, with or without vectors.
+pub const fn any_track_words(ring: Ring) -> usize {
+    #[cfg(any(target_arch = "x86_64", target_arch = "aarch64"))]
+    return ring.words() + vector::MARGIN;
+    #[cfg(not(any(target_arch = "x86_64", target_arch = "aarch64")))]
+    track_words(ring)
+}
+
+/// The words in which an element can be rotated without vectors.
+const fn track_words(ring: Ring) -> usize {
     padded(ring.r().div_ceil(32)) + REACH
 }
 
 /// The walk from position 0 to position r, past the distinct secret `positions` in any order.
 pub fn route(ring: Ring, positions: &[u32]) -> impl Iterator<Item = Step> {
+    route_in_strides(ring, positions, LONGEST_STRIDE)
+}
+
+#[inline(always)]
+fn route_in_strides(ring: Ring, positions: &[u32], longest: u32) -> impl Iterator<Item = Step> {
     let (r, mut here, mut unvisited) = (ring.r() as u32, 0_u32, 0);
     // The barrier hides that this shift makes a mask, which invites a branch.
     let sign = black_box(31);
-    (0..steps(ring, positions.len())).map(move |_| {
+    (0..steps_in_strides(ring, positions.len(), longest)).map(move |_| {
         let ahead = positions.iter().fold(r.wrapping_sub(unvisited), |least, position| {
             // One that was visited wraps round, to further than the end.
             let excess = (position.wrapping_sub(unvisited) & u32::MAX >> 1).wrapping_sub(least);
             least.wrapping_add(excess & (excess.cast_signed() >> sign).cast_unsigned())
         });
         let next = unvisited.wrapping_add(ahead);
-        let arrives = Mask::less(next.wrapping_sub(here), LONGEST_STRIDE + 1);
-        let stride = arrives.select(next.wrapping_sub(here), LONGEST_STRIDE);
+        let arrives = Mask::less(next.wrapping_sub(here), longest + 1);
+        let stride = arrives.select(next.wrapping_sub(here), longest);
         let is_one = arrives & Mask::less(next, r);
         here = here.wrapping_add(stride);
         unvisited = is_one.select(next.wrapping_add(1), unvisited);
@@ -99,14 +132,20 @@ pub fn count(
 /// Rotates the element at the start of `track` down by a stride. Bits from `r` up are arbitrary,
 /// before and after. Returns all ones if the step ends at a one.
 fn take(ring: Ring, track: &mut [u32], step: Step) -> u32 {
-    // The start is repeated from bit r. In a small ring the two overlap, so this goes downwards.
+    repeat_start::<REACH>(ring, track);
+    shift_down(track, ring.r() / 32 + 1, step & LONGEST_STRIDE);
+    Mask::from_bit(step >> 31).u32()
+}
+
+/// Repeats the first `WORDS` words of `track` from bit `r`.
+#[inline(always)]
+fn repeat_start<const WORDS: usize>(ring: Ring, track: &mut [u32]) {
     let (last, bits) = (ring.r() / 32, ring.r() % 32);
-    for i in (1..=REACH).rev() {
+    // In a small ring the two overlap, so this goes downwards.
+    for i in (1..=WORDS).rev() {
         track[last + i] = track[i - 1] >> (32 - bits) | track[i] << bits;
     }
     track[last] = track[last] & ((1 << bits) - 1) | track[0] << bits;
-    shift_down(track, last + 1, step & LONGEST_STRIDE);
-    Mask::from_bit(step >> 31).u32()
 }
 
 /// The words that a kernel may overwrite to give `len`: it keeps a few more for its later passes,
