@@ -1,18 +1,18 @@
 //! The host's side of `docs/bridge.md`: requests of any length, over a line that loses bytes.
 
 mod handshake;
+mod reply;
+mod request;
 
-use std::collections::VecDeque;
 use std::io::Read;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use qcrypt_protocol::channel::{Channel, SEAL_LEN};
-use qcrypt_protocol::token::{AWAITING_TOUCH, PublicPart};
+use qcrypt_protocol::token::PublicPart;
 use qcrypt_protocol::{
     Command, Header, Kind, Limits, MAX_PAYLOAD, OVERHEAD, Outcome, Progress, Status, VERSION,
 };
-use zeroize::Zeroizing;
 
 use super::pace::Pace;
 use super::port::Port;
@@ -20,13 +20,6 @@ use super::{Event, KnownTokens, Observer, Settings, TokenIdentity, failed, nonse
 use crate::engines::random;
 use crate::formats::SecretBytes;
 use crate::{Cause, Error, Result};
-
-/// Three times the largest public key.
-const MAX_REPLY: usize = 4 << 20;
-/// How much of a request is read ahead. It is more than a window can hold.
-const READ_AHEAD: usize = 16 << 10;
-/// A loss wastes every frame behind it, so a noisy line keeps few in flight.
-const MAX_IN_FLIGHT: usize = 8;
 
 pub(super) struct Link {
     port: Port,
@@ -58,16 +51,6 @@ pub(super) struct Reply {
     pub(super) bytes: SecretBytes,
     /// The device's own words for a failure.
     pub(super) text: String,
-}
-
-/// A `Write` that awaits its answer.
-struct Flight {
-    sequence: u8,
-    end: u64,
-    len: usize,
-    sent: Instant,
-    /// It follows a loss that is being repaired already.
-    is_doomed: bool,
 }
 
 impl Link {
@@ -216,139 +199,6 @@ impl Link {
         }
     }
 
-    /// Keeps the window full until the device has `accepted` everything (`Ack`) or ends the request.
-    fn write(
-        &mut self,
-        input: &mut dyn Read,
-        len: Option<u64>,
-        accepted: &mut u64,
-    ) -> Result<Kind> {
-        // The bytes from `accepted` on. It never grows, which would leave a copy of a key behind.
-        let mut backlog = Zeroizing::new(Vec::with_capacity(READ_AHEAD));
-        let mut flights = VecDeque::<Flight>::new();
-        let (mut next, mut has_ended) = (0, false);
-        loop {
-            if !has_ended && backlog.len() <= READ_AHEAD / 2 {
-                let (room, began) = (READ_AHEAD - 1 - backlog.len(), Instant::now());
-                has_ended = input.take(room as u64).read_to_end(&mut backlog)? < room;
-                self.advanced += began.elapsed();
-            }
-            if backlog.is_empty() {
-                return Ok(Kind::Ack);
-            }
-            let mut in_flight: usize = flights.iter().map(|flight| flight.len).sum();
-            while let unsent @ [_, ..] = &backlog[(next - *accepted) as usize..] {
-                let (most, overhead) = self.frame_at(next);
-                let payload = &unsent[..most.min(unsent.len())];
-                let len = payload.len() + overhead;
-                if in_flight + len > self.limits.window.into() || flights.len() == MAX_IN_FLIGHT {
-                    break;
-                }
-                let sequence = self.send(Kind::Write, next, payload)?;
-                (next, in_flight) = (next + payload.len() as u64, in_flight + len);
-                let sent = Instant::now();
-                flights.push_back(Flight { sequence, end: next, len, sent, is_doomed: false });
-            }
-
-            let Some(answer) = self.answer(in_flight, |_| true)? else {
-                self.pace.shrink();
-                flights.clear();
-                next = *accepted;
-                continue;
-            };
-            if is_final(answer) {
-                return Ok(answer.kind);
-            }
-            let gained = answer.offset.wrapping_sub(*accepted as u32) as usize;
-            if answer.kind == Kind::Ack && (1..=backlog.len()).contains(&gained) {
-                backlog.drain(..gained);
-                *accepted += gained as u64;
-                next = next.max(*accepted);
-                self.advanced = Instant::now();
-                self.observer.observe(Event::Sending { done: *accepted, total: len });
-            }
-            let place = flights.iter().position(|flight| flight.sequence == answer.sequence);
-            let Some(flight) = place.and_then(|place| flights.drain(..=place).next_back()) else {
-                continue;
-            };
-            self.pace.answered(flight.sent.elapsed());
-            if flight.end <= *accepted {
-                self.pace.grow();
-            } else if !flight.is_doomed {
-                match answer.kind {
-                    Kind::Busy => self.wait_on_busy(Duration::ZERO),
-                    _ => self.pace.shrink(),
-                }
-                flights.iter_mut().for_each(|flight| flight.is_doomed = true);
-                next = *accepted;
-            }
-        }
-    }
-
-    /// The most request bytes for the `Write` at `offset`, and the bytes that its frame adds.
-    fn frame_at(&self, offset: u64) -> (usize, usize) {
-        let (offset, public, payload) = (offset as u32, self.public_part, self.pace.payload());
-        if self.channel.is_none() {
-            (payload, OVERHEAD)
-        } else if public.contains(offset) {
-            ((payload + SEAL_LEN).min((public.end - offset) as usize), OVERHEAD)
-        } else if offset < public.start {
-            (payload.min((public.start - offset) as usize), OVERHEAD + SEAL_LEN)
-        } else {
-            (payload, OVERHEAD + SEAL_LEN)
-        }
-    }
-
-    /// Collects the reply, and returns the answer that ends it: `Data` once it has `enough` bytes.
-    fn read(&mut self, reply: &mut SecretBytes, enough: Option<usize>) -> Result<Kind> {
-        let (began, mut prompted) = (Instant::now(), None);
-        loop {
-            let lacking = enough.map_or(usize::MAX, |enough| enough.saturating_sub(reply.len()));
-            if lacking == 0 {
-                return Ok(Kind::Data);
-            }
-            let (offset, wanted) = (reply.len() as u64, self.pace.payload().min(lacking) as u16);
-            let answer = self.ask(Kind::Read, offset, &wanted.to_le_bytes(), |answer| {
-                matches!(answer.kind, Kind::Busy | Kind::Done | Kind::Closed)
-                    || answer.kind == Kind::Data && answer.offset == offset as u32
-            })?;
-            match (answer.kind, self.port.payload()) {
-                (Kind::Busy, reason) if reason == AWAITING_TOUCH => {
-                    let prompted = *prompted.get_or_insert_with(|| {
-                        self.observer.observe(Event::AwaitingTouch);
-                        Instant::now()
-                    });
-                    self.wait_on_touch(prompted.elapsed())?;
-                }
-                (Kind::Busy, _) => self.wait_on_busy(began.elapsed()),
-                (Kind::Data, data) if data.is_empty() || reply.len() > MAX_REPLY => {
-                    return Err(nonsense());
-                }
-                (Kind::Data, data) => {
-                    append(reply, data);
-                    self.advanced = Instant::now();
-                    self.pace.grow();
-                    if offset > MAX_PAYLOAD as u64 {
-                        self.observer.observe(Event::Receiving(reply.len() as u64));
-                    }
-                }
-                (last, _) => return Ok(last),
-            }
-        }
-    }
-
-    fn wait_on_touch(&mut self, waited: Duration) -> Result<()> {
-        if waited > self.timeout {
-            // A later press must confirm nothing.
-            self.close();
-            let timeout = humantime::format_duration(self.timeout);
-            let error = Error::refused(format!("the token's button was not pressed in {timeout}"));
-            return Err(error.because(Cause::NoTouch));
-        }
-        self.wait_on_busy(waited);
-        Ok(())
-    }
-
     /// Polls so that the delay is a small part of the time `waited`.
     fn wait_on_busy(&mut self, waited: Duration) {
         if let Some(progress) = Progress::parse(self.port.payload()) {
@@ -445,14 +295,4 @@ impl Drop for Link {
 
 fn is_final(answer: Header) -> bool {
     matches!(answer.kind, Kind::Done | Kind::Closed)
-}
-
-/// Grows `reply` without leaving a copy of it behind.
-fn append(reply: &mut SecretBytes, data: &[u8]) {
-    if reply.len() + data.len() > reply.capacity() {
-        let mut larger = Vec::with_capacity(2 * (reply.len() + data.len()));
-        larger.extend_from_slice(reply);
-        *reply = larger.into();
-    }
-    reply.extend_from_slice(data);
 }
