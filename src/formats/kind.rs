@@ -7,7 +7,7 @@ use der::{Decode, Header, Reader, SliceReader, Tag};
 use super::document::Document;
 use super::pem::{self, Label};
 use super::text::Text;
-use super::{foreign, header, outside};
+use super::{foreign, header, outside, signed_data};
 use crate::{Cause, Error};
 
 /// How far into a file its BEGIN line may stand and still be recognised.
@@ -59,7 +59,10 @@ const LABELS: [(&str, Kind); 11] = [
 impl Kind {
     /// Recognises a file from its start. A whole CMS bundle is of the kind of its first member.
     pub(crate) fn of(bytes: &[u8]) -> Self {
-        let first_member = || Some(Document::any(bytes).ok()?[0].members().ok()??[0].kind);
+        let first_member = || match Self::of_binary(bytes) {
+            Some(_) => Some(signed_data::bundle(bytes).ok()??[0].0),
+            None => Some(Document::any(bytes).ok()?[0].members().ok()??[0].kind),
+        };
         match Self::of_container(bytes) {
             Self::Signature => first_member().unwrap_or(Self::Signature),
             kind => kind,
