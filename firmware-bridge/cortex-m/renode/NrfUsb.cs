@@ -4,39 +4,31 @@
 // Every transfer takes no time, and no packet is lost.
 
 using System;
-using System.Collections.Concurrent;
 using System.Collections.Generic;
 using System.Linq;
 using System.Runtime.InteropServices;
 using System.Text;
+using Antmicro.Renode.Core;
 using Antmicro.Renode.Peripherals.Bus;
 using Antmicro.Renode.Peripherals.Memory;
-using Antmicro.Renode.Peripherals.UART;
 
 namespace Antmicro.Renode.Peripherals.Qcrypt
 {
-    public class NrfUsb : IDoubleWordPeripheral, IKnownSize, IUARTWithBufferState
+    public class NrfUsb : IDoubleWordPeripheral, IKnownSize
     {
-        public NrfUsb(MappedMemory ram)
+        public NrfUsb(IMachine machine, MappedMemory ram)
         {
+            this.machine = machine;
             this.ram = ram;
         }
 
         public long Size => 0x1000;
-        public uint BaudRate => 12_000_000;
-        public Bits StopBits => Bits.One;
-        public Parity ParityBit => Parity.None;
-        public BufferState BufferState => BufferState.Ready;
 
-        public event Action<byte> CharReceived;
-        public event Action<BufferState> BufferStateChanged { add { } remove { } }
-
-        public void WriteChar(byte value) => toDevice.Enqueue(value);
+        public void Connect(int descriptor) => terminal = new Terminal(machine, descriptor);
 
         public void Reset()
         {
             Array.Clear(registers);
-            toDevice.Clear();
             (enumeration, transfer, isOpen, armed) = (null, null, false, 0);
         }
 
@@ -138,14 +130,9 @@ namespace Antmicro.Renode.Peripherals.Qcrypt
 
         private void OfferPacket()
         {
-            if(isOpen && (armed & this[EpOutEn] & 1 << bulkOut) != 0 && !toDevice.IsEmpty)
+            if(isOpen && (armed & this[EpOutEn] & 1 << bulkOut) != 0 && terminal.Read(PacketLength) is { Length: > 0 } packet)
             {
-                var packet = new List<byte>();
-                while(packet.Count < PacketLength && toDevice.TryDequeue(out var next))
-                {
-                    packet.Add(next);
-                }
-                (packets[bulkOut], this[SizeEpOut + 4 * bulkOut]) = (packet.ToArray(), (uint)packet.Count);
+                (packets[bulkOut], this[SizeEpOut + 4 * bulkOut]) = (packet, (uint)packet.Length);
                 this[EpDataStatus] |= 1u << 16 + bulkOut;
                 armed &= ~(1u << bulkOut);
             }
@@ -180,7 +167,7 @@ namespace Antmicro.Renode.Peripherals.Qcrypt
             toHost.AddRange(packet);
             if(length < PacketLength)
             {
-                toHost.ForEach(value => CharReceived?.Invoke(value));
+                terminal.Write(toHost.ToArray());
                 toHost.Clear();
             }
         }
@@ -198,6 +185,7 @@ namespace Antmicro.Renode.Peripherals.Qcrypt
             public List<byte> Data { get; } = new();
         }
 
+        private Terminal terminal;
         private IEnumerator<Transfer> enumeration;
         private Transfer transfer;
         private bool isOpen;
@@ -206,10 +194,10 @@ namespace Antmicro.Renode.Peripherals.Qcrypt
         // The OUT endpoints that would take a packet.
         private uint armed;
 
+        private readonly IMachine machine;
         private readonly MappedMemory ram;
         private readonly uint[] registers = new uint[0x400];
         private readonly byte[][] packets = new byte[8][];
-        private readonly ConcurrentQueue<byte> toDevice = new();
         private readonly List<byte> toHost = new();
 
         private const int PacketLength = 64, SetAddress = 5;

@@ -1,4 +1,4 @@
-// Renode's USART, to which a terminal gives many bytes at once instead of an event for each.
+// Renode's USART on a terminal.
 
 using System;
 using Antmicro.Renode.Core;
@@ -6,14 +6,20 @@ using Antmicro.Renode.Peripherals.UART;
 
 namespace Antmicro.Renode.Peripherals.Qcrypt
 {
-    public class Stm32Uart : STM32_UART, IUARTWithBufferState
+    public class Stm32Uart : STM32_UART
     {
-        public Stm32Uart(IMachine machine) : base(machine)
+        public Stm32Uart(IMachine machine) : base(machine, BusHertz)
         {
         }
 
-        BufferState IUARTWithBufferState.BufferState => BufferState.Ready;
+        public void Connect(int descriptor)
+        {
+            var terminal = new Terminal(machine, descriptor);
+            terminal.Tick += () => Array.ForEach(terminal.Read(BytesPerTick), WriteChar);
+            CharReceived += value => terminal.Write(value);
+        }
 
-        event Action<BufferState> IUARTWithBufferState.BufferStateChanged { add { } remove { } }
+        private const uint BusHertz = 84_000_000;
+        private const int BytesPerTick = 1024;
     }
 }
