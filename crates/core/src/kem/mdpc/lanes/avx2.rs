@@ -159,12 +159,14 @@ impl<Token: HasAvx2> Funnel for Token {
         };
         // Were the counts known to be uniform, the compiler would pick the single-count shift,
         // through which Valgrind cannot follow a secret.
-        black_box(Shift {
+        let Shift { upper, lower, up, down } = black_box(Shift {
             upper: by_words(bits / 32),
             lower: by_words(bits / 32 + 1),
             up: vector(self.splat(bits % 32)),
             down: vector(self.splat(32 - bits % 32)),
-        })
+        });
+        // A copy can stay in registers. What went through the barrier is reloaded after each store.
+        Shift { upper, lower, up, down }
     }
 
     #[inline(always)]

@@ -62,7 +62,7 @@ pub fn count<L: Funnel>(
         offset &= L::BITS as u32 - 1;
 
         let shift = cpu.shift(offset ^ (L::BITS as u32 - 1));
-        let is_one = black_box(cpu.splat(Mask::from_bit(step >> 31).u32()));
+        let is_one = cpu.splat(Mask::from_bit(step >> 31).u32());
         counters.add(
             cpu,
             track.windows(2),
