@@ -16,6 +16,13 @@ extern "C" fn hard_fault() -> ! {
     naked_asm!("b {}", sym restart)
 }
 
+// A chip leaves this fault disabled, and takes a hard fault in its place. Renode does not.
+#[unsafe(naked)]
+#[unsafe(export_name = "MemoryManagement")]
+extern "C" fn memory_fault() -> ! {
+    naked_asm!("b {}", sym restart)
+}
+
 #[cortex_m_rt::exception]
 unsafe fn NonMaskableInt() {
     restart()

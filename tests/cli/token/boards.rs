@@ -3,6 +3,8 @@
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use sha2::{Digest, Sha256};
+
 use super::{Rig, contains};
 use crate::recipes::blocks;
 
@@ -114,6 +116,27 @@ fn an_stm32_keeps_the_keys_of_the_first_release_through_a_cut_in_its_update() {
     rig.ok(&decrypt);
     rig.fails("t device update v1/update.img", 5, "older than the token's 2");
     rig.ok(&update).says("runs version 2");
+}
+
+/// The dongle has the same guard and handler. But when an exception's frame cannot be stacked,
+/// Renode 1.16 pops one from address 0, where that board has flash, and then stops.
+#[test]
+#[ignore = "needs Renode"]
+fn an_stm32_resets_when_its_stack_overflows() {
+    let (mut rig, _) = built("stm32f405");
+    // A program's first word is its stack pointer, and a handshake needs more than this leaves.
+    let (mut program, manifest) = (rig.read("v1/program.bin"), rig.read("v1/manifest"));
+    program[..4].copy_from_slice(&0x2000_4000_u32.to_le_bytes());
+    let fields = &manifest[..manifest.len() - 32];
+    rig.write("v1/manifest", [fields, &Sha256::digest(&program)].concat());
+    rig.write("v1/program.bin", program);
+    rig.ok("qcrypt sign --force -k update.key --format lms v1/manifest");
+    rig.ok(&format!("'{}' pack v1", RUN.replace("m/run", "m/image")));
+    boot(&mut rig, "stm32f405", &["--install", "v1/install.bin"]);
+    // The watchdog would take longer than the host waits.
+    for _ in 0..2 {
+        rig.fails("qcrypt device info --device tty", 8, "it ended the link");
+    }
 }
 
 #[test]
