@@ -115,6 +115,22 @@ fn the_page_on_devices_works_as_written() {
     outcome.prints("attack at dawn").says("good signature").says("restored.key");
 }
 
+/// wolfBoot's own tools are in no package, so a file stands for the digest that they write.
+#[test]
+fn our_part_of_the_recipe_for_wolfboot_works_as_written() {
+    let (_, section) = include_str!("../../docs/firmware.md").split_once("\n## wolfBoot").unwrap();
+    let lines = blocks(section, "console").next().unwrap().lines();
+    let ours = Vec::from_iter(lines.filter_map(|line| line.strip_prefix("$ qcrypt ")));
+    let digest = "test-app/image_v1_digest.bin";
+    Sandbox::new()
+        .ok(&format!(
+            "mkdir test-app; head -c 32 /dev/urandom >{digest}; qcrypt {}
+             qcrypt verify --signer boot.pub --format raw -x image.sig {digest}; wc -c boot.der image.sig",
+            ours.join("\nqcrypt ")
+        ))
+        .prints("60 boot.der\n1456 image.sig");
+}
+
 #[test]
 fn the_release_works_as_written() {
     let (page, _) =

@@ -4,6 +4,7 @@
 
 mod bike;
 mod kept_keys;
+mod manual;
 mod mceliece;
 mod qcmdpc;
 mod quasi_cyclic;
