@@ -24,7 +24,7 @@ use crate::pki::{Backup, Crl, Request};
 use crate::{Certificate, EncryptedFile, PrivateKey, PublicKey, Result, Signature};
 use crate::{FileFormat, stream};
 
-const WANTED: &str = "one of qcrypt's files";
+const WANTED: &str = "a key, certificate, signature or encrypted file";
 
 /// Say what files are, and who can open them
 #[derive(Args)]

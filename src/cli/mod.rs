@@ -33,6 +33,7 @@ mod rekey;
 mod session;
 mod sign;
 mod size;
+mod usage;
 mod verify;
 mod workload;
 
@@ -43,7 +44,7 @@ use std::process::ExitCode;
 use clap::builder::FalseyValueParser;
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 
-use crate::{Error, Result};
+use crate::Result;
 use session::{DeviceArgs, Session, Ui};
 
 /// Each exit status and its meaning.
@@ -210,22 +211,5 @@ fn parse(arguments: &[OsString]) -> Result<Cli> {
     let matches = help::group_verbs(command()).try_get_matches_from(arguments);
     matches
         .and_then(|mut it| Cli::from_arg_matches_mut(&mut it))
-        .map_err(|error| usage_error(&error))
-}
-
-/// Prints help and exits, if that is what `error` stands for.
-fn usage_error(error: &clap::Error) -> Error {
-    use clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand as NoVerb;
-    if !error.use_stderr() || error.kind() == NoVerb {
-        error.exit();
-    }
-    // clap's paragraphs are the cause, then a tip or the usage line.
-    let rendered = error.to_string();
-    let mut paragraphs = rendered
-        .trim_start_matches("error: ")
-        .split("\n\n")
-        .map(|paragraph| paragraph.split_whitespace().collect::<Vec<_>>().join(" "));
-    let (cause, hint) = (paragraphs.next().unwrap_or_default(), paragraphs.next());
-    let hint = hint.as_deref().unwrap_or("try '--help'").trim_start_matches("tip: ");
-    Error::usage(cause).with_hint(hint)
+        .map_err(|error| usage::explain(&error))
 }

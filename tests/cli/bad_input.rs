@@ -84,6 +84,12 @@ fn the_wrong_kind_of_file_is_named_beside_what_was_wanted() {
         ("encrypt -r <(cat a.pub a.pub) f", 2, "holds 2 blocks"),
         ("encrypt -r a.pub .", 1, "this is a directory"),
         ("encrypt -r a.pub missing", 1, "missing: No such file"),
+        ("verify f", 2, "needs --signer <KEY> or --roots <FILE>\n"),
+        (
+            "rekey -i a.key --add a.pub f.qc",
+            2,
+            "needs --output <FILE> or --in-place or --dry-run\n",
+        ),
         ("inspect f", 3, "no file that qcrypt recognises"),
     ] {
         sandbox.fails(&format!("qcrypt {arguments}"), status, message);

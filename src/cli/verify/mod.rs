@@ -6,7 +6,7 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use clap::{Args, ValueEnum};
+use clap::{ArgGroup, Args, ValueEnum};
 
 use super::session::failure::Failure;
 use super::session::{Content, Input, KeyArg, Session, SignerKeys, TrustArgs};
@@ -32,17 +32,13 @@ Examples:
   qcrypt verify --signer boot.pub --format raw -x image.sig image.bin
 
 Every file is checked. The exit status is the highest of theirs.")]
+#[command(group = ArgGroup::new("trusted").required(true).multiple(true).args(["signers", "roots"]))]
 pub(super) struct Verify {
     /// The signed files
     #[arg(value_name = "FILE", default_value = "-")]
     files: Vec<PathBuf>,
     /// Trusted public keys (a file, a directory or env://NAME); may be repeated
-    #[arg(
-        long = "signer",
-        value_name = "KEY",
-        required_unless_present = "roots",
-        conflicts_with = "roots"
-    )]
+    #[arg(long = "signer", value_name = "KEY", conflicts_with = "roots")]
     signers: Vec<KeyArg>,
     /// Require this many distinct trusted keys among the signers
     #[arg(long, value_name = "N", default_value_t = 1)]
