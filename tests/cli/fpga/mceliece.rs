@@ -106,7 +106,7 @@ fn line_faults_and_a_killed_host_are_survived() {
     let board = Board::new("mceliece348864 --drop 0.0003 --corrupt 0.0003");
     board.ok(r#"
         qcrypt keygen --alg mceliece348864f -o a.key; mkfifo trace
-        qcrypt --device tty --trace kem encap -r a.pub --ciphertext lost --secret gone 2>trace &
+        qcrypt $line --trace kem encap -r a.pub --ciphertext lost --secret gone 2>trace &
         exec 3<trace; grep -qm 5 '> Write' <&3; kill -KILL $!; wait $! || [ ! -e lost ]
         qcrypt kem encap -r a.pub --ciphertext ct --secret ss
         for turn in 1 2 3; do d kem decap -i a.key --ciphertext ct --secret - --trace | cmp - ss; done"#)

@@ -21,7 +21,18 @@ use crate::sandbox::Sandbox;
 
 const SOURCES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/firmware-bridge/fpga");
 
-/// A sandbox with a design at `tty`, and the shell function `d` that runs qcrypt on it.
+macro_rules! prelude {
+    ($baud:literal) => {
+        concat!(
+            "line='--device tty --timeout 90s --baud ",
+            $baud,
+            "'; d() { qcrypt $line \"$@\"; }\n"
+        )
+    };
+}
+
+/// A sandbox with a design at `tty`, and the shell function `d` that runs qcrypt on it with the
+/// options in `$line`.
 struct Board {
     sandbox: Sandbox,
     simulator: Child,
@@ -48,13 +59,13 @@ impl Board {
     }
 
     fn start(mut sandbox: Sandbox, sources: &Path, arguments: &str) -> Self {
-        sandbox.prelude = "d() { qcrypt --device tty --baud 3000000 --timeout 90s \"$@\"; }\n";
+        sandbox.prelude = prelude!(3000000);
         let options = std::env::var("QCRYPT_FPGA_OPTIONS").unwrap_or_default();
         if options.contains("--netlist") {
             // An attempt at a key then takes minutes, and one key in 200 needs sixteen.
             sandbox.patience *= 15;
             // A host that took the line for faster would repeat itself until the line overflowed.
-            sandbox.prelude = "d() { qcrypt --device tty --baud 1200 --timeout 90s \"$@\"; }\n";
+            sandbox.prelude = prelude!(1200);
         }
         let simulator = Command::new(sources.join("run"))
             .args(arguments.split(' '))
