@@ -27,8 +27,14 @@ constexpr int kClocksPerBit = CLOCK_HZ / BAUD;
 constexpr int kBitsPerByte = 10;
 // The terminal is served after this many bytes' time on the line.
 constexpr int kBatchBytes = 128;
-constexpr int kBatchMilliseconds = 1000 * kBatchBytes * kBitsPerByte / BAUD;
-// After this many silent batches the clock slows to its nominal rate, which spares the processor and
+#ifdef NETLIST
+// A netlist's host is told this rate, and its pauses would outlast a timeout that ran any faster.
+constexpr int kIdleBaud = 1200;
+#else
+constexpr int kIdleBaud = BAUD;
+#endif
+constexpr int kBatchMilliseconds = 1000 * kBatchBytes * kBitsPerByte / kIdleBaud;
+// After this many silent batches the clock slows to that rate, which spares the processor and
 // gives the design's timeout its length in real time.
 constexpr int kBusyBatches = 64;
 

@@ -60,10 +60,11 @@ impl Board {
 
     fn start(mut sandbox: Sandbox, sources: &Path, arguments: &str) -> Self {
         sandbox.prelude = prelude!(3000000);
+        // An attempt at a key can take a minute, and one key in 200 needs sixteen.
+        sandbox.patience *= 5;
         let options = std::env::var("QCRYPT_FPGA_OPTIONS").unwrap_or_default();
         if options.contains("--netlist") {
-            // An attempt at a key then takes minutes, and one key in 200 needs sixteen.
-            sandbox.patience *= 15;
+            sandbox.patience *= 3;
             // A host that took the line for faster would repeat itself until the line overflowed.
             sandbox.prelude = prelude!(1200);
         }

@@ -63,7 +63,8 @@ fn slow_the_other_forms_agree_with_software() {
 #[ignore = "needs Verilator"]
 fn slow_faults_planted_in_the_rtl_are_caught() {
     let carry = ("qcmdpc-light/rtl/qcmdpc_light_encoder.sv", "below} >> TopBit + 1", "below}");
-    Board::faulty("qcmdpc-light", &[carry]).is_found_faulty(SET);
+    let sum = ("qcmdpc-light/rtl/qcmdpc_light_decoder.sv", "= syndrome_q ^ (", "= syndrome_q | (");
+    Board::faulty("qcmdpc-light", &[carry, sum]).is_found_faulty(SET);
     let sum = ("qcmdpc-fast/rtl/qcmdpc_fast_encoder.sv", "sum ^= key_q", "sum |= key_q");
     let flip = ("qcmdpc-fast/rtl/qcmdpc_fast_decoder.sv", "^= divided(h1_q)", "^= h1_q");
     Board::faulty("qcmdpc-fast", &[sum, flip]).is_found_faulty(SET);
