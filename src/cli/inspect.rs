@@ -163,9 +163,25 @@ pub(super) fn describe_each<T: Serialize + 'static>(
 
 impl Report {
     fn print(&self, ui: &Ui, file: &str) -> Result<()> {
-        let Description::Crl(list) = &self.description else {
-            return ui.answer_parts(Ui::fields(&Section { file, report: self }));
-        };
+        match &self.description {
+            Description::Signature(signature) => self.print_signature(ui, file, signature),
+            Description::Crl(list) => self.print_list(ui, file, list),
+            _ => ui.answer_parts(Ui::fields(&Section { file, report: self })),
+        }
+    }
+
+    /// Each signer's fields get names, because which of them it has varies.
+    fn print_signature(&self, ui: &Ui, file: &str, signature: &SignatureReport) -> Result<()> {
+        let description = Description::Signature(signature.without_signers());
+        let report = &Self { description, ..*self };
+        ui.answer_parts(Ui::fields(&Section { file, report }))?;
+        (1..).zip(signature.signers()).try_for_each(|(number, signer)| {
+            ui.answer_part(&format!("signer {number}:"))?;
+            ui.answer_parts(Ui::fields(signer).iter().map(|row| format!("  {row}")))
+        })
+    }
+
+    fn print_list(&self, ui: &Ui, file: &str, list: &CrlReport) -> Result<()> {
         // The revocations after the first go between the last two rows, in the second column.
         let (list, others) = list.abridged();
         let report = &Self { description: Description::Crl(list), ..*self };

@@ -20,7 +20,7 @@ fn verify_and_inspect_show_what_was_signed() {
         ));
         assert_eq!(signed(&sandbox, "f"), json!(["f", time, "-rc1 für alle"]));
         sandbox.ok("qcrypt verify --signer s.pub f").says(time).says("comment:  -rc1 für alle");
-        sandbox.ok("qcrypt inspect f.sig").prints(time).prints("für alle");
+        sandbox.ok("qcrypt inspect f.sig").prints(time).prints("comment:         -rc1 für alle");
     }
     let today =
         sandbox.ok("date -u +%F; SOURCE_DATE_EPOCH= qcrypt sign --force -k s.key f; date -u +%F");

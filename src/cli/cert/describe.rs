@@ -206,6 +206,14 @@ pub(in crate::cli) fn describe_signature(signature: &Signature) -> SignatureRepo
 }
 
 impl SignatureReport {
+    pub(in crate::cli) fn signers(&self) -> &[impl Serialize] {
+        &self.signers
+    }
+
+    pub(in crate::cli) fn without_signers(&self) -> Self {
+        Self { signers: Vec::new(), skipped_signers: self.skipped_signers.clone(), ..*self }
+    }
+
     pub(in crate::cli) fn with_content(self, len: u64) -> Self {
         Self { content_bytes: Some(len), ..self }
     }
