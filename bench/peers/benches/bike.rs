@@ -10,7 +10,7 @@ use oqs::ffi::common::OQS_CPU_EXT::{self, OQS_CPU_EXT_AVX512, OQS_CPU_EXT_VPCLMU
 use oqs::kem::{Algorithm, Kem};
 use qcrypt_core::Backend;
 use qcrypt_core::kem::bike::{self, Level};
-use qcrypt_peers::{compare, random};
+use qcrypt_peers::{avx2_alone, compare, random};
 
 const ROUNDS: usize = 1001;
 
@@ -20,7 +20,7 @@ static DENIALS: AtomicUsize = AtomicUsize::new(0);
 fn main() {
     oqs::init();
     compare_levels(Backend::fastest(), "", "liboqs");
-    if let Some(avx2) = Backend::available().find(|backend| backend.name() == "avx2") {
+    if let Some(avx2) = avx2_alone() {
         AVX2_ONLY.store(true, Relaxed);
         compare_levels(avx2, ", AVX2 alone", "liboqs AVX2");
         assert!(DENIALS.load(Relaxed) > ROUNDS, "liboqs no longer asks in every operation");

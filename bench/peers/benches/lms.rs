@@ -6,7 +6,7 @@ use std::ops::Range;
 use hbs_lms::{HssParameter, LmotsAlgorithm, LmsAlgorithm, Seed, Sha256_256};
 use qcrypt_core::Backend;
 use qcrypt_core::sign::merkle::{Family, Node, OneThread, Params, PublicKey, State, Workers};
-use qcrypt_peers::{compare, random};
+use qcrypt_peers::{avx2_alone, compare, random};
 use rayon::prelude::*;
 
 const PEER: &str = "hbs-lms";
@@ -24,7 +24,7 @@ fn main() {
         compare_verification(set, key, fastest, "");
     }
     compare_signing(Set(15, 4));
-    if let Some(avx2) = Backend::available().find(|backend| backend.name() == "avx2") {
+    if let Some(avx2) = avx2_alone() {
         let key = compare_generation(Set(10, 4), 31, avx2, ", AVX2 alone");
         compare_verification(Set(10, 4), key, avx2, ", AVX2 alone");
     }

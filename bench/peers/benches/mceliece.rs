@@ -10,7 +10,7 @@ use pq_mceliece::Algorithm;
 use pqcrypto_traits::kem::{Ciphertext, PublicKey, SecretKey, SharedSecret};
 use qcrypt_core::Backend;
 use qcrypt_core::kem::mceliece::{self, Params, Size};
-use qcrypt_peers::{compare, random};
+use qcrypt_peers::{avx2_alone, compare, random};
 
 /// Times one parameter set against every peer.
 macro_rules! compare_set {
@@ -141,8 +141,7 @@ impl Case {
 
     fn compare(&self, peer: &Peer) {
         self.compare_on(Backend::fastest(), "", peer);
-        let avx2 = Backend::available().find(|backend| backend.name() == "avx2");
-        if let Some(avx2) = avx2.filter(|avx2| peer.avx2 && *avx2 != Backend::fastest()) {
+        if let Some(avx2) = avx2_alone().filter(|_| peer.avx2) {
             self.compare_on(avx2, ", AVX2 alone", peer);
         }
     }

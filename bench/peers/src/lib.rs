@@ -3,6 +3,8 @@
 use std::hint::black_box;
 use std::time::Instant;
 
+use qcrypt_core::Backend;
+
 /// Runs both sides in turn `rounds` times, and prints a table row: their medians in microseconds,
 /// and the peer's over ours.
 pub fn compare<A, B>(
@@ -16,6 +18,11 @@ pub fn compare<A, B>(
         (0..rounds).map(|_| (micros(&mut ours), micros(&mut peer))).unzip();
     let (ours, peer) = (median(ours), median(peer));
     println!("| {work} | {peer_name} | {ours:.1} | {peer:.1} | {:.2} |", peer / ours);
+}
+
+/// The AVX2 backend, if a faster one would otherwise keep it from being timed.
+pub fn avx2_alone() -> Option<Backend> {
+    Backend::available().find(|backend| backend.name() == "avx2" && *backend != Backend::fastest())
 }
 
 /// Fills `bytes` from the operating system, as the peers do inside their timed calls.
