@@ -60,7 +60,7 @@ impl Board {
 
     fn start(mut sandbox: Sandbox, sources: &Path, arguments: &str) -> Self {
         sandbox.prelude = prelude!(3000000);
-        // An attempt at a key can take a minute, and one key in 200 needs sixteen.
+        // An attempt at a key can take a minute, and one random key in 200 needs sixteen.
         sandbox.patience *= 5;
         let options = std::env::var("QCRYPT_FPGA_OPTIONS").unwrap_or_default();
         if options.contains("--netlist") {
