@@ -19,6 +19,8 @@ pub(crate) const END_OF_CONTENTS: [u8; 2] = [0, 0];
 pub(crate) const CONSTRUCTED: u8 = 0x20;
 const INDEFINITE: u8 = 0x80;
 const MAX_DEPTH: usize = 32;
+/// The most room that a string gets before its bytes have arrived.
+const MAX_STEP: u64 = 8 << 10;
 
 /// The tag `[number]` of a constructed element.
 pub(crate) const fn context(number: u8) -> u8 {
@@ -193,9 +195,16 @@ impl<R: BufRead> BerReader<R> {
     /// Allocates only as the bytes arrive, whatever length they claim.
     fn copy_string(&mut self, tag: u8, budget: &Budget, bytes: &mut Vec<u8>) -> Result<()> {
         self.open_octets(tag)?;
-        let room = budget.end.saturating_sub(self.position) + 1;
-        Read::take(&mut *self, room).read_to_end(bytes)?;
-        budget.check(self.position)
+        // `read_to_end` would clear kilobytes of room for each string, and most have a few bytes.
+        while let Some(OpenString { left_in_piece, .. }) = self.string {
+            let room = budget.end.saturating_sub(self.position) + 1;
+            let start = bytes.len();
+            bytes.resize(start + left_in_piece.clamp(1, MAX_STEP).min(room) as usize, 0);
+            let len = self.read_string(&mut bytes[start..])?;
+            bytes.truncate(start + len);
+            budget.check(self.position)?;
+        }
+        Ok(())
     }
 
     /// Passes the header of the next element, and returns its length if that is definite.
