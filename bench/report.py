@@ -81,7 +81,7 @@ def main() -> None:
     page, picture = (Path(argument) for argument in sys.argv[1:])
     lines = [line.strip() for line in sys.stdin if line.strip()]
     rows = [parse(line) for line in lines if line.startswith("|")]
-    notes = [line for line in lines if not line.startswith("|")]
+    notes = [f"- {line}" for line in lines if not line.startswith("|")]
     section = [f"Measured on {processor()}.", "", *table(rows), "", *notes]
     before, rest = page.read_text().split(BEGIN)
     page.write_text("\n".join([before + BEGIN, *section, END + rest.split(END)[1]]))
