@@ -8,8 +8,7 @@ use crate::text::VARIANTS;
 pub const REMOTE: &str = "LD_PRELOAD=../filesystems.so";
 
 pub fn build_remote(sandbox: &Sandbox) {
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/filesystems.c");
-    sandbox.ok(&format!("cc -Wall -Werror -shared -fPIC -o ../filesystems.so '{source}'"));
+    sandbox.build_preload("cli/filesystems.c", "");
 }
 
 /// Has `a.key`, `f` and `f.qc`, and the stateful `h.key`.

@@ -61,6 +61,14 @@ impl Sandbox {
         self.write(to, bytes);
     }
 
+    /// Compiles `source`, a path under `tests`, for `LD_PRELOAD`. The library lies outside the
+    /// directory that tests list: `cli/faults.c` becomes `../faults.so`.
+    pub fn build_preload(&self, source: &str, flags: &str) {
+        let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("tests").join(source);
+        let (name, source) = (source.file_stem().unwrap().display(), source.display());
+        self.ok(&format!("cc -Wall -Werror -shared -fPIC {flags} -o ../{name}.so '{source}'"));
+    }
+
     pub fn names(&self) -> BTreeSet<PathBuf> {
         self.path("").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect()
     }

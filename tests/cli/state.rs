@@ -14,8 +14,7 @@ pub fn index(sandbox: &Sandbox, key: &str) -> u64 {
 
 /// Runs `command` with a fault at each call in turn, and hands its status to `check`.
 pub fn at_every_fault(sandbox: &Sandbox, command: &str, mut check: impl FnMut(usize, bool, i32)) {
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/faults.c");
-    sandbox.ok(&format!("cc -Wall -Werror -shared -fPIC -o ../faults.so '{source}'"));
+    sandbox.build_preload("cli/faults.c", "");
     for kill in ["", "FAULT_KILL=1"] {
         for call in 1.. {
             let fault = format!("FAULT_AT={call} {kill} LD_PRELOAD=../faults.so");

@@ -44,16 +44,15 @@ fn a_key_from_the_device_is_the_key_of_its_seed_and_opens_files() {
     let board = Board::new(SMALL);
     board.write("f", noise(1000));
     // A random key can need twenty attempts, and each takes minutes on a netlist. This one needs two.
-    let source = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/frozen/fixed_randomness.c");
-    board.ok(&format!("cc -Wall -Werror -shared -fPIC -DKEY_NUMBER=6 -o fixed.so '{source}'"));
+    board.build_preload("frozen/fixed_randomness.c", "-DKEY_NUMBER=6");
+    let fixed = "LD_PRELOAD=../fixed_randomness.so";
     let keygen = "keygen --alg mceliece348864 --json -o";
-    let report = board.json(&format!("LD_PRELOAD=./fixed.so d {keygen} a.key"));
+    let report = board.json(&format!("{fixed} d {keygen} a.key"));
     let bytes_per_attempt = 4 * 4096 + 2 * 64;
     assert_eq!(report["device"]["payload_bytes"], 2 * bytes_per_attempt);
-    board.ok(&format!(
-        "LD_PRELOAD=./fixed.so qcrypt {keygen} s.key; cmp a.key s.key; cmp a.pub s.pub"
-    ));
+    board.ok(&format!("{fixed} qcrypt {keygen} s.key; cmp a.key s.key; cmp a.pub s.pub"));
     board.ok("
+        qcrypt key public a.key | cmp - a.pub
         qcrypt key status a.key | grep 'has seed: *yes'
         qcrypt keygen --alg mceliece348864f -o b.key
         d encrypt -r b.pub f | qcrypt decrypt -i b.key | cmp - f

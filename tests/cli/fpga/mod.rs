@@ -66,6 +66,7 @@ impl Board {
         if options.contains("--netlist") {
             sandbox.patience *= 3;
             // A host that took the line for faster would repeat itself until the line overflowed.
+            // The rate is the simulator's `kIdleBaud`.
             sandbox.prelude = prelude!(1200);
         }
         let simulator = Command::new(sources.join("run"))
