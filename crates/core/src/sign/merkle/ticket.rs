@@ -110,7 +110,9 @@ impl<'a> Ticket<'a> {
                 out.copy_from_slice(link);
             }
         }
-        Self::resume(params, key, seeds.backend, buffer)
+        let ticket = Self::resume(params, key, seeds.backend, buffer)?;
+        // An HSS ticket reads its index from the stored links, which could be false.
+        if ticket.index == index { Ok(ticket) } else { Err(INVALID) }
     }
 }
 

@@ -340,6 +340,21 @@ fn damage_under_a_matching_checksum_never_yields_a_bad_signature() {
     }
 }
 
+#[test]
+fn a_link_that_names_another_leaf_yields_no_ticket() {
+    let Key { mut bytes, backend } = Key::new("hss-h5-h5-w4");
+    // The link starts with its leaf's number, after the header, the public key and the secrets.
+    let (link, body) = (49 + 60 + 48, bytes.len() - 32);
+    bytes[link + 3] = 1;
+    let checksum = Sha256::digest(&bytes[..body]);
+    bytes[body..].copy_from_slice(&checksum);
+    let mut state = State::load(&mut bytes, backend).unwrap();
+    let mut buffer = vec![0; state.params().signature_len()];
+    let index = state.reserve(&mut buffer).map(|ticket| ticket.index());
+    assert!(matches!(index, Err(Error::Corrupt(_))), "{index:?}");
+    assert!(buffer.iter().all(|&byte| byte == 0));
+}
+
 /// Key files outlive this code, so the bytes must never change.
 #[test]
 fn the_stored_layout_is_pinned() {
