@@ -1,6 +1,6 @@
 //! Outputs, pipes and names: nothing is lost and nothing is left behind.
 
-use crate::rewriting::{REMOTE, build_remote};
+use crate::rewriting::REMOTE;
 use crate::sandbox::{CHUNK, Sandbox};
 
 #[test]
@@ -132,7 +132,7 @@ fn secrets_are_readable_by_their_owner_alone() {
 #[test]
 fn no_signal_leaves_plaintext_where_files_need_a_name() {
     let sandbox = Sandbox::with_file(40 * CHUNK);
-    build_remote(&sandbox);
+    sandbox.build_preload("cli/filesystems.c", "");
     sandbox.ok("mkfifo fifo");
     let before = sandbox.names();
     let start = |wrapper: &str| {
@@ -155,7 +155,7 @@ fn no_signal_leaves_plaintext_where_files_need_a_name() {
 #[test]
 fn sync_makes_any_output_and_its_name_last() {
     let sandbox = Sandbox::with_file(100);
-    build_remote(&sandbox);
+    sandbox.build_preload("cli/filesystems.c", "");
     sandbox.ok(&format!("{REMOTE} qcrypt encrypt -r a.pub -o plain f; test ! -e ../synced"));
     for command in
         ["encrypt -r a.pub -o out f", "encrypt -r a.pub f > out", "decrypt -i a.key -o out f.qc"]

@@ -7,10 +7,6 @@ use crate::text::VARIANTS;
 /// Runs the command after it on the file system of `filesystems.c`.
 pub const REMOTE: &str = "LD_PRELOAD=../filesystems.so";
 
-pub fn build_remote(sandbox: &Sandbox) {
-    sandbox.build_preload("cli/filesystems.c", "");
-}
-
 /// Has `a.key`, `f` and `f.qc`, and the stateful `h.key`.
 fn with_keys() -> Sandbox {
     let sandbox = Sandbox::with_file(100);
@@ -148,7 +144,7 @@ fn the_owner_stays_or_nothing_is_spent() {
 #[test]
 fn a_file_that_another_program_changes_meanwhile_is_not_replaced() {
     let sandbox = with_keys();
-    build_remote(&sandbox);
+    sandbox.build_preload("cli/filesystems.c", "");
     sandbox.ok("qcrypt keygen -o other.key");
     for (name, command) in REWRITES {
         for (intruder, left) in [
@@ -171,7 +167,7 @@ fn a_file_that_another_program_changes_meanwhile_is_not_replaced() {
 #[test]
 fn every_rewrite_works_under_the_locking_rules_of_nfs_and_smb() {
     let sandbox = with_keys();
-    build_remote(&sandbox);
+    sandbox.build_preload("cli/filesystems.c", "");
     sandbox.fails(&format!("{REMOTE} flock --nonblock 3 3<f"), 65, "");
     sandbox.fails(&format!("flock f env {REMOTE} cat f"), 1, "Permission denied");
     sandbox.ok("head -c 2M /dev/zero | qcrypt encrypt -r a.pub --force -o f.qc");
