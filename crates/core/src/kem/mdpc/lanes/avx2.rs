@@ -158,15 +158,11 @@ impl<Token: HasAvx2> Funnel for Token {
             order: vector(self.add(self.ascending(), self.splat(8 - words))),
         };
         // Were the counts known to be uniform, the compiler would pick the single-count shift,
-        // through which Valgrind cannot follow a secret.
-        let Shift { upper, lower, up, down } = black_box(Shift {
-            upper: by_words(bits / 32),
-            lower: by_words(bits / 32 + 1),
-            up: vector(self.splat(bits % 32)),
-            down: vector(self.splat(32 - bits % 32)),
-        });
-        // A copy can stay in registers. What went through the barrier is reloaded after each store.
-        Shift { upper, lower, up, down }
+        // through which Valgrind cannot follow a secret. Only they pass the barrier, since a whole
+        // `Shift` that did would be reloaded after each store.
+        let [up, down] = black_box([self.splat(bits % 32), self.splat(32 - bits % 32)]);
+        let (upper, lower) = (by_words(bits / 32), by_words(bits / 32 + 1));
+        Shift { upper, lower, up: vector(up), down: vector(down) }
     }
 
     #[inline(always)]
