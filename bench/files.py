@@ -5,6 +5,7 @@ Prints rows for bench/report.py: work, peer, both medians in microseconds, and t
 """
 
 import os
+import shutil
 import statistics
 import subprocess
 import tempfile
@@ -37,6 +38,16 @@ def seconds(command: str, destination: str = os.devnull) -> float:
         start = time.perf_counter()
         subprocess.run(command.split(), check=True, stdout=sink)
         return time.perf_counter() - start
+
+
+def evict(program: str) -> None:
+    """Has the program read from the disk again, as after a restart.
+
+    Otherwise its time to start depends on whether a linker, a copy or an archive last wrote it.
+    """
+    with open(shutil.which(program) or program, "rb") as file:
+        os.fsync(file)
+        os.posix_fadvise(file.fileno(), 0, 0, os.POSIX_FADV_DONTNEED)
 
 
 def make_keys() -> list[Tool]:
@@ -90,6 +101,8 @@ def peak_memory(gibibytes: int, flags: str = "") -> None:
 
 
 def measure() -> None:
+    for program in ("qcrypt", "age", "gpg"):
+        evict(program)
     tools = make_keys()
     qcrypt = tools[0]
     for size, (length, rounds) in SIZES.items():
