@@ -39,6 +39,12 @@ impl Audit {
     }
 }
 
+/// Gives a changed state the checksum that matches it.
+fn reseal(state: &mut [u8]) {
+    let (body, checksum) = state.split_at_mut(state.len() - 32);
+    checksum.copy_from_slice(&Sha256::digest(body));
+}
+
 struct Counting(u64);
 
 impl Workers for Counting {
@@ -267,8 +273,7 @@ fn a_tree_that_a_share_has_linked_is_linked_again_only_with_the_same_root() {
         key.split((1 << 15) - 1060).unwrap();
         let body = key.bytes.len() - 32;
         key.bytes[body - 24 - distance] ^= 1;
-        let checksum = Sha256::digest(&key.bytes[..body]);
-        key.bytes[body..].copy_from_slice(&checksum);
+        reseal(&mut key.bytes);
         key.advance(index - 1).unwrap();
         key.sign(b"").unwrap();
         assert_eq!(key.sign(b""), Err(Error::Corrupt("a tree's root has changed")));
@@ -320,8 +325,7 @@ fn damage_under_a_matching_checksum_never_yields_a_bad_signature() {
         for at in (1..110).chain((110..body).step_by(stride)) {
             let mut key = original.clone();
             key.bytes[at] ^= 1 << (at % 8);
-            let checksum = Sha256::digest(&key.bytes[..body]);
-            key.bytes[body..].copy_from_slice(&checksum);
+            reseal(&mut key.bytes);
             for _ in 0..2 {
                 match key.sign(b"message") {
                     Ok(signature) => {
@@ -344,10 +348,9 @@ fn damage_under_a_matching_checksum_never_yields_a_bad_signature() {
 fn a_link_that_names_another_leaf_yields_no_ticket() {
     let Key { mut bytes, backend } = Key::new("hss-h5-h5-w4");
     // The link starts with its leaf's number, after the header, the public key and the secrets.
-    let (link, body) = (49 + 60 + 48, bytes.len() - 32);
+    let link = 49 + 60 + 48;
     bytes[link + 3] = 1;
-    let checksum = Sha256::digest(&bytes[..body]);
-    bytes[body..].copy_from_slice(&checksum);
+    reseal(&mut bytes);
     let mut state = State::load(&mut bytes, backend).unwrap();
     let mut buffer = vec![0; state.params().signature_len()];
     let index = state.reserve(&mut buffer).map(|ticket| ticket.index());
